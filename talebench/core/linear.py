@@ -34,7 +34,7 @@ class FrozenLinear:
         """The layer followed by GPT-2's activation, the tanh form of GELU."""
         if not self._weight.is_mkldnn:
             return functional.gelu(self(inputs), approximate="tanh")
-        if self._dtype == torch.bfloat16:
+        if self._dtype == torch.bfloat16 or torch.backends.cpu.get_cpu_capability() == "AVX512":
             return self._onednn(inputs, "gelu", "tanh")
         # (1 + tanh u) / 2 is sigmoid(2u), which takes a fraction of tanh's time with AVX2.
         x = self(inputs)
