@@ -104,11 +104,20 @@ def measure(arguments: argparse.Namespace) -> dict[str, Any]:
     ends = [t for t in range(len(tokenizer)) if is_finished("word" + tokenizer.decode([t]))]
     ends.append(tokenizer.eos_token_id)
     tokens_run: list[int] = []
+    lengths: list[int] = []
 
     def with_talebench(contexts: Contexts) -> None:
         requests = [Request(context, [seed]) for seed, context in enumerate(contexts)]
         sampled = sampler.sample(requests, CANDIDATES)
-        tokens_run.append(sum(len(c.tokens) - 1 for story in sampled for c in story))
+        # Candidates that begin alike are run as one until they part.
+        beginnings = {
+            (story, *candidate.tokens[:end])
+            for story, candidates in enumerate(sampled)
+            for candidate in candidates
+            for end in range(1, len(candidate.tokens))
+        }
+        tokens_run.append(len(beginnings))
+        lengths.extend(len(candidate.tokens) for story in sampled for candidate in story)
 
     def with_transformers(contexts: Contexts) -> None:
         tokens = torch.tensor(contexts, device=device)
@@ -155,7 +164,7 @@ def measure(arguments: argparse.Namespace) -> dict[str, Any]:
             name: seconds[name] / seconds["talebench"] for name in ("transformers", "ctranslate2")
         },
         "share_of_limit": seconds["matmul_limit"] / seconds["talebench"],
-        "tokens_per_candidate": 1 + statistics.mean(tokens_run[1:]) / STORIES / CANDIDATES,
+        "tokens_per_candidate": statistics.mean(lengths[CANDIDATES:]),
         "precision": str(dtype).removeprefix("torch."),
         "device": torch.cpu.get_capabilities()["cpu_name"]
         if on_cpu

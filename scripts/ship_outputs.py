@@ -29,8 +29,9 @@ def main() -> None:
             for prompt in prompts:
                 output = outputs[prompt.prompt_id]
                 item = {"system": name, "goal": prompt.goal, "prompt_id": prompt.prompt_id}
-                story = {"text": output.text, "tagged": output.tagged, **output.extra}
-                lines.append(json_line({**item, **story, "key": output_key(described, prompt)}))
+                story = {"text": output.text, "tagged": output.tagged}
+                facts = {"stopped": output.extra["stopped"], "key": output_key(described, prompt)}
+                lines.append(json_line({**item, **story, **facts}))
     write_text(FILE, "".join(lines))
 
 

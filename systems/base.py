@@ -8,6 +8,9 @@ from talebench.core.records import Output, Prompt
 from talebench.core.settings import Settings
 from talebench.language.likelihood import Likelihood
 
+# The key of Output.extra for what `System.hardware` was when the output was written.
+HARDWARE = "hardware"
+
 
 class System(Settings, ABC):
     """A system's fields are its settings. It loads nothing until it is asked to generate."""
@@ -32,6 +35,10 @@ class System(Settings, ABC):
     def identity_for(self, goal: str | None) -> Mapping[str, object]:
         """What else decides an output for this goal. It refuses one that it cannot write for."""
         return {}
+
+    def hardware(self) -> str | None:
+        """What this machine runs it on, if that changes rounding but not the method."""
+        return None
 
     def log_likelihoods(self, prompts: Sequence[Prompt]) -> Sequence[Likelihood] | None:
         """Of each reference given its prompt, if the system has a language model of its own."""

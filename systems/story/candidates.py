@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from talebench.core.files import fingerprint, source_hash
 from talebench.core.memo import open_memo
@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 _SAMPLER_FILES = ("sampler.py", "decoder.py", "gpt2_decoder.py", "top_k.py", "validity.py")
 
 
+class Sample(NamedTuple):
+    """`text` is None if it did not end a sentence. `surprise` is its negative log-probability."""
+
+    text: str | None
+    surprise: float
+
+
 class Candidates:
     def __init__(self, model: LanguageModel, tokenizer: Any, rules: WritingRules) -> None:
         self._model, self._tokenizer, self._rules = model, tokenizer, rules
@@ -29,25 +36,25 @@ class Candidates:
             *(str(choose_dtype(rules.precision)), best_device().type, source_hash(*code)),
         ]
 
-    def texts(self, requests: Sequence[Request], count: int) -> list[list[str | None]]:
-        """`count` for each request; None for one that did not end a sentence."""
+    def samples(self, requests: Sequence[Request], count: int) -> list[list[Sample]]:
+        """`count` for each request."""
         if not self._rules.share:
             return self._sample(requests, count)
         keys = [fingerprint([self._method, vars(replace(r, first=0))]) for r in requests]
         with open_memo() as memo:
-            known: list[list[str | None]] = [memo.get(key) or [] for key in keys]
+            known = [[Sample(*stored) for stored in memo.get(key) or []] for key in keys]
             short = [i for i, r in enumerate(requests) if len(known[i]) < r.first + count]
-            for i, texts in zip(
+            for i, fresh in zip(
                 short, self._sample([requests[i] for i in short], count), strict=True
             ):
                 # A story asks for its candidates in order, so none before these is missing.
-                known[i] += texts[len(known[i]) - requests[i].first :]
+                known[i] += fresh[len(known[i]) - requests[i].first :]
             memo.put({keys[i]: known[i] for i in short})
-        return [texts[r.first : r.first + count] for texts, r in zip(known, requests, strict=True)]
+        return [some[r.first : r.first + count] for some, r in zip(known, requests, strict=True)]
 
-    def _sample(self, requests: Sequence[Request], count: int) -> list[list[str | None]]:
+    def _sample(self, requests: Sequence[Request], count: int) -> list[list[Sample]]:
         sampled = self._sampler.sample(requests, count) if requests else []
-        return [[candidate.text for candidate in some] for some in sampled]
+        return [[Sample(c.text, sum(c.surprises)) for c in some] for some in sampled]
 
     @cached_property
     def _sampler(self) -> "Sampler":

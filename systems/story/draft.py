@@ -11,9 +11,13 @@ from talebench.systems.story.cast import Cast
 
 @dataclass(frozen=True)
 class Offer(Sentence):
-    """A valid candidate, parsed with names. `written` is as the model wrote it, tags and all."""
+    """A valid candidate, parsed with names. `written` is as the model wrote it, tags and all.
+
+    `surprise` is its negative log-probability under that model.
+    """
 
     written: str
+    surprise: float
 
 
 @dataclass(frozen=True)

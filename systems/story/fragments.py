@@ -12,7 +12,17 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 _SUBJECTS = frozenset({"nsubj", "nsubjpass", "csubj", "csubjpass", "expl"})
-_MISWRITTEN = re.compile(r"^(?:Who|Whom|Whose|Which)\b.*\.$|\s[,.;:!?](?!\w)|\s\s")
+_MISWRITTEN = re.compile(
+    r"""
+      ^(?:Who|Whom|Whose|Which)\b.*\.$
+    | \s[,.;:!?](?!\w) | \s\s
+    | \.\. | …                                            # It trails off.
+    | \s[ap]\.$                                           # It stops inside "a.m."
+    | \s(?!(?:had|that|her)\s)([a-z]+)\s\1(?![\w'’-])     # "the same same family"
+    | \s(?:an?|the)(?:[,.;!?](?!\w)|\s(?:and|or|but|of|to|with|is|the|an?)\s)  # A noun is missing.
+    """,
+    re.VERBOSE,
+)
 
 
 def whole_sentences(texts: Sequence[str]) -> Iterator[Sentence | None]:

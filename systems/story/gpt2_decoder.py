@@ -1,7 +1,8 @@
 """GPT-2's forward pass for many candidates of one context.
 
 A context's keys and values are computed once, never copied for its candidates, and kept for the
-story's next sentence. Only the matrix products, and so the caches, are in bf16; the rest is fp32.
+story's next sentence. Candidates that begin alike are run as one until they part. Only the matrix
+products, and so the caches, are in bf16; the rest is fp32.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -37,6 +38,15 @@ class _Block:
 class _Context:
     tokens: Sequence[int]
     memory: Tensor  # (layers, keys and values, heads, tokens, head size)
+
+
+@dataclass(frozen=True)
+class _Branches:
+    """The live `rows`. Those with the same context and tokens are a branch, run as its leader."""
+
+    rows: Tensor
+    of_row: Tensor
+    leaders: Tensor
 
 
 def is_standard_gpt2(config: Any) -> bool:
@@ -94,16 +104,29 @@ class Gpt2Decoder:
         self._keys = keys.view(layers, rows, self._heads, steps, self._head_size)
         self._values = values.view(layers, steps, rows, self._heads, self._head_size)
         self._count, self._written = count, 0
+        self._branch = self._range(rows) // count
         return self._head(states)
 
     def step(self, rows: Tensor, tokens: Tensor) -> Iterator[Tensor]:
-        positions = self._lengths[rows // self._count] + self._written
+        paths, of_row = (self._branch[rows] * self.vocabulary + tokens).unique(return_inverse=True)
+        self._branch[rows] = of_row
+        leaders = torch.zeros_like(paths).scatter_reduce_(0, of_row, rows, "amax")
+        positions = self._lengths[leaders // self._count] + self._written
         self._written += 1
-        # Where each head of each row finds its own values: (rows * heads, tokens written).
-        heads = (rows[:, None] * self._heads + self._range(self._heads)).view(-1, 1)
+        # Where each head of each leader finds its own values: (leaders * heads, tokens written).
+        heads = (leaders[:, None] * self._heads + self._range(self._heads)).view(-1, 1)
         places = heads + self._range(self._written) * self._keys.shape[1] * self._heads
-        states = self._forward(tokens, positions, partial(self._attend_row, rows, places))
-        return map(self._head, states.tensor_split(-(-len(rows) // ROWS_AT_ONCE)))
+        attend = partial(self._attend_row, _Branches(rows, of_row, leaders), places)
+        return self._logits(self._forward(paths % self.vocabulary, positions, attend), of_row)
+
+    def _logits(self, states: Tensor, of_row: Tensor) -> Iterator[Tensor]:
+        for some in of_row.tensor_split(-(-len(states) // ROWS_AT_ONCE)):
+            branches, places = some.unique(return_inverse=True)
+            if len(branches) == len(some):
+                yield self._head(states[some])
+            else:
+                logits = self._head(states[branches])
+                yield from (logits.index_select(0, part) for part in places.split(ROWS_AT_ONCE))
 
     def _forward(
         self, tokens: Tensor, positions: Tensor, attend: Callable[[int, Tensor], Tensor]
@@ -171,13 +194,13 @@ class Gpt2Decoder:
         beyond = self._range(width) >= self._lengths.view(-1, 1, 1, 1)
         self._padding = (beyond * _NEVER).to(self._shared.dtype)
 
-    def _attend_row(self, rows: Tensor, places: Tensor, layer: int, mixed: Tensor) -> Tensor:
+    def _attend_row(self, branches: _Branches, places: Tensor, layer: int, mixed: Tensor) -> Tensor:
         """One softmax over a row's own tokens and its context's, which its siblings share."""
-        written, size = self._written, self._head_size
+        written, size, rows = self._written, self._head_size, branches.leaders
         keys, values = self._keys[layer], self._values[layer]
-        keys[rows, :, written - 1] = mixed[:, 1]
-        values[written - 1, rows] = mixed[:, 2]
-        # Finished rows keep their places, with a query of zero, so that no cache is ever moved.
+        keys[branches.rows, :, written - 1] = mixed[branches.of_row, 1]
+        values[written - 1, branches.rows] = mixed[branches.of_row, 2]
+        # The other rows keep their places, with a query of zero, so that no cache is ever moved.
         queries = mixed.new_zeros(len(keys), self._heads, size)
         queries[rows] = mixed[:, 0] * size**-0.5
 

@@ -79,23 +79,23 @@ class StoryLoop:
         )
 
     def _offers(self, drafts: Sequence[Draft], count: int) -> list[list[Offer]]:
-        sampled = self._candidates.texts(list(map(self._request, drafts)), count)
+        sampled = self._candidates.samples(list(map(self._request, drafts)), count)
         written = []
-        for index, (draft, texts) in enumerate(zip(drafts, sampled, strict=True)):
+        for index, (draft, samples) in enumerate(zip(drafts, sampled, strict=True)):
             last = draft.last
             written += [
-                (index, text)
-                for text in texts[: self._rules.candidates - draft.tried]
+                (index, text, surprise)
+                for text, surprise in samples[: self._rules.candidates - draft.tried]
                 if text
                 and is_well_formed(text, last)
                 and (not self._tagged or uses_tags_well(text))
                 and (self._explicit or not is_explicit(text))
             ]
-        parsed = whole_sentences([drafts[index].cast.readable(text) for index, text in written])
+        parsed = whole_sentences([drafts[index].cast.readable(text) for index, text, _ in written])
         offers: list[list[Offer]] = [[] for _ in drafts]
-        for (index, text), sentence in zip(written, parsed, strict=True):
+        for (index, text, surprise), sentence in zip(written, parsed, strict=True):
             if sentence:
-                offers[index].append(Offer(sentence.text, sentence.verbs, text))
+                offers[index].append(Offer(sentence.text, sentence.verbs, text, surprise))
         return offers
 
     def _advance(self, draft: Draft, fresh: Sequence[Offer], policy: Policy) -> None:

@@ -12,25 +12,30 @@ from torch.nn import functional
 
 from talebench.language.sentences import Sentence
 from talebench.systems.story.clusters import Clusters
+from talebench.systems.story.draft import Offer
 from talebench.systems.story.graph import Graph, story_graph
 
 _WORD_SIZE = 16
 _HEADS = 4
 _HIDDEN = 64
 _DROPOUT = 0.3
+# In nats a word, about twice that of a usual candidate.
+_UTMOST_SURPRISE = 8
 
 
 @dataclass(frozen=True)
 class Action:
     """A sentence, its main verbs, and its reward, cluster and whether it is the goal.
 
-    `echo` is how much it repeats the story, from 0 to 1.
+    `echo` is how much it repeats the story, and `surprise` how unlikely the model that wrote it
+    found its words. Both run from 0 to 1.
     """
 
     text: str
     verbs: str
     standing: tuple[float, float, float]
     echo: float = 0.0
+    surprise: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -41,12 +46,13 @@ class State:
     graph: Graph | None = None
 
 
-def action_of(sentence: Sentence, story: Sequence[Sentence], clusters: Clusters) -> Action:
+def action_of(sentence: Offer, story: Sequence[Sentence], clusters: Clusters) -> Action:
     verbs = " ".join(verb.lemma for verb in sentence.verbs if verb.main)
     cluster = clusters.cluster(sentence)
     standing = clusters.reward(sentence), cluster / clusters.top, float(cluster == clusters.top)
     repeated = _phrases(sentence.text) & _phrases(" ".join(earlier.text for earlier in story))
-    return Action(sentence.text, verbs, standing, min(1, len(repeated) / 2))
+    surprise = sentence.surprise / len(sentence.written.split()) / _UTMOST_SURPRISE
+    return Action(sentence.text, verbs, standing, min(1, len(repeated) / 2), min(1, surprise))
 
 
 @lru_cache(maxsize=256)
@@ -59,6 +65,11 @@ def _phrases(text: str) -> set[tuple[str, ...]]:
 def state_of(story: Sequence[Sentence], with_graph: bool) -> State:
     texts = [sentence.text for sentence in story]
     return State("", story_graph(texts)) if with_graph else State(texts[-1] if texts else "")
+
+
+def _facts(action: Action) -> tuple[float, ...]:
+    # At a spread of about 1, surprise is learned before the words are overfitted.
+    return *action.standing, action.echo, (action.surprise - 0.5) * _UTMOST_SURPRISE
 
 
 class WordEmbeddings:
@@ -89,9 +100,10 @@ class QNetwork(nn.Module):
     action and so cannot change a choice. Here a hidden layer comes between.
     """
 
-    def __init__(self, embed: WordEmbeddings, with_graph: bool) -> None:
+    def __init__(self, embed: WordEmbeddings, with_graph: bool, with_surprise: bool) -> None:
         super().__init__()
         self._embed, self.with_graph = embed, with_graph
+        self._fact_count = 5 if with_surprise else 4
         self.words = nn.Linear(embed.size, _WORD_SIZE)
         self.verbs = nn.Linear(embed.size, _WORD_SIZE)
         self.state: nn.Module = nn.Linear(embed.size, _WORD_SIZE)
@@ -101,7 +113,7 @@ class QNetwork(nn.Module):
             self.state = GATConv(embed.size, _WORD_SIZE, heads=_HEADS, concat=False)
         self.dropout = nn.Dropout(_DROPOUT)
         self.value = nn.Sequential(
-            nn.Linear(3 * _WORD_SIZE + 4, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, 1)
+            nn.Linear(3 * _WORD_SIZE + self._fact_count, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, 1)
         )
 
     def forward(self, states: Sequence[State], actions: Sequence[Sequence[Action]]) -> Tensor:
@@ -114,9 +126,7 @@ class QNetwork(nn.Module):
             self.words(self._embed([action.text for action in flat])),
             self.verbs(self._embed([action.verbs for action in flat])),
         ]
-        standing = summaries.new_tensor([(*action.standing, action.echo) for action in flat]).view(
-            -1, 4
-        )
+        standing = summaries.new_tensor(list(map(_facts, flat))).view(-1, 5)[:, : self._fact_count]
         values: Tensor = self.value(torch.cat([self.dropout(torch.cat(learned, 1)), standing], 1))
         return values[:, 0]
 

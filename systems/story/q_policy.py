@@ -14,9 +14,9 @@ from talebench.systems.story.q_network import QNetwork, WordEmbeddings, action_o
 NETWORK = "network.safetensors"
 
 
-def new_network(model: LanguageModel, with_graph: bool) -> QNetwork:
-    table = model.load().get_input_embeddings().weight
-    return QNetwork(WordEmbeddings(table, load_tokenizer(model.name)), with_graph).to(best_device())
+def new_network(model: LanguageModel, *, with_graph: bool, with_surprise: bool) -> QNetwork:
+    embed = WordEmbeddings(model.load().get_input_embeddings().weight, load_tokenizer(model.name))
+    return QNetwork(embed, with_graph, with_surprise).to(best_device())
 
 
 class QPolicy(Policy):

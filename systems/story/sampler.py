@@ -18,10 +18,14 @@ from talebench.systems.story.validity import DECISIVE, can_become_sentence
 
 @dataclass
 class Candidate:
-    """`text` is None if the tokens did not end a sentence within the cap, or never could."""
+    """`text` is None if the tokens did not end a sentence within the cap, or never could.
+
+    `surprises` are the tokens' negative log-probabilities, before the cut to the top k.
+    """
 
     tokens: list[int] = field(default_factory=list)
     text: str | None = None
+    surprises: list[float] = field(default_factory=list, compare=False)
 
 
 class Sampler:
@@ -53,12 +57,13 @@ class Sampler:
 
         live = list(range(len(candidates)))
         for step in range(1, self._max_tokens + 1):
-            drawn: list[int] = []
+            drawn: list[tuple[int, float]] = []
             for logits in parts:
                 rows = live[len(drawn) : len(drawn) + len(logits)]
                 drawn += self._draw(logits, [streams[row] for row in rows])
-            for row, token in zip(live, drawn, strict=True):
+            for row, (token, surprise) in zip(live, drawn, strict=True):
                 candidates[row].tokens.append(token)
+                candidates[row].surprises.append(surprise)
             live = [row for row in live if self._goes_on(candidates[row], requests[row // count])]
             if not live or step == self._max_tokens:
                 break
@@ -66,7 +71,9 @@ class Sampler:
             parts = decoder.step(*torch.tensor([live, latest], device=decoder.device))
         return [candidates[start : start + count] for start in range(0, len(candidates), count)]
 
-    def _draw(self, logits: torch.Tensor, streams: Sequence[np.random.Generator]) -> list[int]:
+    def _draw(
+        self, logits: torch.Tensor, streams: Sequence[np.random.Generator]
+    ) -> Iterable[tuple[int, float]]:
         noise = np.empty((len(streams), top_k.noise_size(logits.shape[1])), np.float32)
         for stream, row in zip(streams, noise, strict=True):
             stream.standard_exponential(dtype=np.float32, out=row)
@@ -74,13 +81,14 @@ class Sampler:
         variates = torch.from_numpy(noise).clamp_(min=1e-12).to(logits.device)
         if self._temperature != 1:
             logits = logits.float() / self._temperature
-        return top_k.draw(logits, self._k, variates).tolist()
+        tokens, probabilities = top_k.draw(logits, self._k, variates)
+        return zip(tokens.tolist(), (-probabilities.log()).tolist(), strict=True)
 
     def _goes_on(self, candidate: Candidate, request: Request) -> bool:
         tokens = candidate.tokens
         if candidate.text is not None:
             if not self._decode(tokens[-1:])[:1].isdigit():
-                tokens.pop()
+                del tokens[-1], candidate.surprises[-1]
                 return False
             candidate.text = None
         if tokens[-1] in self._special:

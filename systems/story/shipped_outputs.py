@@ -11,7 +11,7 @@ from talebench.systems.story.weights import SHIPPED
 FILE = SHIPPED / "outputs.jsonl"
 
 # Raise it when a change to the code changes a story, and run scripts/ship_outputs.py.
-VERSION = 1
+VERSION = 2
 
 
 def output_key(system: Mapping[str, object], prompt: Prompt) -> str:

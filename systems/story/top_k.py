@@ -23,17 +23,20 @@ def noise_size(vocabulary: int) -> int:
     return 2 * (padded_size(vocabulary) // BLOCK + BLOCK)
 
 
-def draw(logits: Tensor, k: int, noise: Tensor) -> Tensor:
-    """One token a row. logits: (rows, vocabulary); noise: (rows, noise_size(vocabulary))."""
+def draw(logits: Tensor, k: int, noise: Tensor) -> tuple[Tensor, Tensor]:
+    """One token a row, and its probability among all the vocabulary.
+
+    logits: (rows, vocabulary); noise: (rows, noise_size(vocabulary)).
+    """
     probabilities = logits.softmax(-1, dtype=torch.float32)
     if missing := padded_size(logits.shape[1]) - logits.shape[1]:
         probabilities = torch.nn.functional.pad(probabilities, (0, missing))
     first, second = noise.chunk(2, dim=1)
     tokens = _race(probabilities, first)
-    if k >= logits.shape[1]:
-        return tokens
-
     drawn = probabilities.gather(1, tokens[:, None])
+    if k >= logits.shape[1]:
+        return tokens, drawn[:, 0]
+
     # No more than k tokens can each have a probability above 1/k.
     doubtful = (drawn[:, 0] <= 1 / k).nonzero()[:, 0]
     likelier = probabilities[doubtful].gt_(drawn[doubtful]).sum(1)
@@ -42,7 +45,7 @@ def draw(logits: Tensor, k: int, noise: Tensor) -> Tensor:
         rows = probabilities[rejected]
         least = rows.topk(k, sorted=False).values.amin(1, keepdim=True)
         tokens[rejected] = _race(rows.masked_fill_(rows < least, 0), second[rejected])
-    return tokens
+    return tokens, probabilities.gather(1, tokens[:, None])[:, 0]
 
 
 def _race(weights: Tensor, noise: Tensor) -> Tensor:

@@ -61,7 +61,7 @@ class Tuned(SentenceWriter):
         return {**super().identity_for(goal), **parts, "statistics": statistics}
 
     def description(self, goal: str | None) -> Mapping[str, object]:
-        """Its identity without the machine, under which its shipped outputs are filed."""
+        """Its identity without the code's hash, under which its shipped outputs are filed."""
         settings = self.model_dump(mode="json", exclude={"batch_size"})
         return {"system": self.name, **settings, **self.identity_for(goal)}
 
@@ -104,7 +104,11 @@ class Dqn(Tuned):
         from talebench.systems.story.q_policy import NETWORK, QPolicy, new_network
 
         part = self.part(self.stages[0], goal)
-        network = new_network(LanguageModel.tuned(self.part(TUNED)), self.stages[0] == "kg-dqn")
+        network = new_network(
+            LanguageModel.tuned(self.part(TUNED)),
+            with_graph=self.stages[0] == "kg-dqn",
+            with_surprise=bool(part.card.recipe["settings"].get("surprise_cost")),
+        )
         network.load_state_dict(load_file(part.folder / NETWORK))
         shaping = Shaping(**part.card.recipe["shaping"])
         stories = read_statistics(self.weights.statistics)

@@ -11,7 +11,7 @@ from talebench.core.records import Output, Prompt
 from talebench.language import entities, naming, parser, sentences, splitting, triples
 from talebench.language.likelihood import Likelihood
 from talebench.language.sentences import reading_choices
-from talebench.systems.base import System
+from talebench.systems.base import HARDWARE, System
 from talebench.systems.story.draft import Draft, Policy
 from talebench.systems.story.language_model import LanguageModel
 from talebench.systems.story.loop import StoryLoop, plain_input
@@ -46,13 +46,14 @@ class SentenceWriter(System, WritingRules):
             **reading_choices(),
             # Weights are known by their hash, wherever their folder lies.
             "model": TUNED if find_weights(self.model) else self.model,
-            "precision": str(choose_dtype(self.precision)).removeprefix("torch."),
-            "device": best_device().type,
             "code": source_hash(*writing, *reading, Path(naming.__file__).parent),
         }
 
     def identity_for(self, goal: str | None) -> Mapping[str, object]:
         return {"weights": self.language_model(goal).weights_id}
+
+    def hardware(self) -> str:
+        return f"{best_device().type} {str(choose_dtype(self.precision)).removeprefix('torch.')}"
 
     def log_likelihoods(self, prompts: Sequence[Prompt]) -> Sequence[Likelihood]:
         return self.language_model(prompts[0].goal).log_likelihoods(prompts, self.precision)
@@ -66,5 +67,5 @@ class SentenceWriter(System, WritingRules):
                     draft.text,
                     prompt_id=draft.prompt.prompt_id,
                     tagged=" ".join(draft.written) if model.parts else None,
-                    extra={"stopped": draft.stopped},
+                    extra={"stopped": draft.stopped, HARDWARE: self.hardware()},
                 )

@@ -12,7 +12,7 @@ from talebench.core.files import fingerprint, write_json, write_text
 from talebench.core.output_files import share_prompt_ids
 from talebench.core.processes import mapped, on_first
 from talebench.core.records import Output, Prompt
-from talebench.harness.generation import check_can_run, full_identity, generate
+from talebench.harness.generation import check_can_run, full_identity, generate, hardware_counts
 from talebench.harness.manifest import manifest
 from talebench.harness.report import render_report
 from talebench.harness.results import write_results
@@ -92,6 +92,7 @@ def _conclude(
         **comparison.facts,
         **comparison.workload.facts(),
         systems=identities,
+        hardware={k: hardware_counts(o for o in outputs if o.system == k) for k in identities},
         outputs={k: fingerprint([o.text for o in outputs if o.system == k]) for k in order},
         metrics=[info.signature for info in results.metrics],
     )

@@ -1,5 +1,7 @@
 """Runs one system over a workload."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from talebench.core.text import MAX_TEXT_CHARACTERS, clean
 from talebench.harness.journal import open_journal
 from talebench.harness.manifest import manifest
 from talebench.harness.workload import Workload
-from talebench.systems.base import System
+from talebench.systems.base import HARDWARE, System
 from talebench.systems.story.rules import StoryRules
 
 
@@ -79,7 +81,23 @@ def generate(
             f"{label} failed on {len(errors)} of {len(outputs)} items "
             f"(first: prompt {errors[0].prompt_id}: {errors[0].error})"
         )
+    _warn_of_other_hardware(label, system, outputs)
     return outputs
+
+
+def hardware_counts(outputs: Iterable[Output]) -> Counter[str]:
+    return Counter(str(o.extra[HARDWARE]) for o in outputs if HARDWARE in o.extra)
+
+
+def _warn_of_other_hardware(label: str, system: System, outputs: Sequence[Output]) -> None:
+    if here := system.hardware():
+        for other, count in hardware_counts(outputs).items():
+            if other != here:
+                warn(
+                    f"{count} of {label}'s {len(outputs)} outputs were written earlier on {other}, "
+                    f"and are kept, though this is {here}. For one precision throughout, give "
+                    "the setting precision as fp32 or bf16."
+                )
 
 
 def _identified(result: Output, prompt: Prompt, label: str) -> Output:

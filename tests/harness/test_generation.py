@@ -8,6 +8,9 @@ import pytest
 from talebench.core.output_files import read_outputs
 from talebench.harness.journal import open_journal
 from talebench.systems.registry import find_system
+from talebench.systems.story.sampler import Sampler
+from talebench.systems.story.writer import SentenceWriter
+from tests.systems import toy_stories
 
 SYSTEM = """
 import os, pathlib, signal
@@ -81,6 +84,23 @@ def test_a_models_identity_follows_its_weights_but_not_its_batch_size(tiny_model
     assert identity(batch_size=2) == identity()
     assert identity(top_k=5) != identity()
     assert identity(seed=1)["weights"] != identity()["weights"]
+
+
+def test_a_run_goes_on_on_other_hardware_and_says_so(cli, tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(Sampler, "sample", toy_stories.sample)
+
+    def compare(hardware, *more):
+        monkeypatch.setattr(SentenceWriter, "hardware", lambda _: hardware)
+        systems = "gpt2", "goal-greedy", "--set", f"model={tiny_model()}", "--goal", "discover"
+        done = cli("compare", *systems, "--metrics", "length", "--out", tmp_path, *more)
+        return json.loads((tmp_path / "manifest.json").read_text())["hardware"]["gpt2"], done.stderr
+
+    assert "earlier" not in compare("cpu float32", "--limit", 2)[1]
+    counts, warnings = compare("cuda bfloat16", "--limit", 3)
+    assert counts == {"cpu float32": 2, "cuda bfloat16": 1}
+    assert "2 of gpt2's 3 outputs were written earlier on cpu float32" in warnings
+    pinned = compare("cuda bfloat16", "--limit", 3, "--set", "precision=bf16")
+    assert pinned[0] == {"cuda bfloat16": 3}
 
 
 def test_the_manifest_records_versions_hashes_and_settings(generate, tmp_path):

@@ -58,8 +58,9 @@ class Dqn(Stage, DqnSettings):
     """
 
     source: Literal["pool", "online"] = "pool"
-    # What a sentence loses by repeating the story's phrases.
+    # The most that a sentence loses by repeating the story's phrases, and by being unlikely.
     echo_cost: float = Field(0.4, ge=0)
+    surprise_cost: float = Field(0.2, ge=0)
     stories: int = Field(256, ge=1)
     sentences: int = Field(5, ge=2)
     steps: int = Field(24, ge=1)
@@ -108,6 +109,7 @@ _PAPER = Preset(
     dqn=Dqn(
         source="online",
         echo_cost=0,
+        surprise_cost=0,
         stories=100,
         steps=20 * 11,
         updates=1,

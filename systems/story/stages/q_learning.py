@@ -57,7 +57,9 @@ class _Learner:
         # Values that differ by a hundredth need more digits than bf16 has.
         accelerator = loop.start("fp32", lesson.settings.seed)
         self._lesson, self._settings = lesson, lesson.settings
-        self._network = new_network(lesson.model, with_graph)
+        self._network = new_network(
+            lesson.model, with_graph=with_graph, with_surprise=bool(lesson.settings.surprise_cost)
+        )
         self._learning = QLearning[State, Action](self._network, lesson.settings, accelerator)
         self.model: torch.nn.Module = self._network
         self.state: dict[str, loop.Stateful] = {"learning": self._learning}

@@ -61,11 +61,10 @@ def transitions(
     draft: Draft, clusters: Clusters, settings: Dqn, with_graph: bool
 ) -> Iterator[StoryTransition]:
     def taken(offer: Offer) -> tuple[State, Action, float]:
-        action, reward = (
-            action_of(offer, story, clusters),
-            step_reward(clusters, offer, settings.discount),
-        )
-        return state_of(story, with_graph), action, reward - settings.echo_cost * action.echo
+        action = action_of(offer, story, clusters)
+        cost = settings.echo_cost * action.echo + settings.surprise_cost * action.surprise
+        reward = step_reward(clusters, offer, settings.discount) - cost
+        return state_of(story, with_graph), action, reward
 
     story = list(opening_sentences(draft.prompt.text))
     for number, step in enumerate(draft.steps, 1):

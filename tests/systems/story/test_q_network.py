@@ -36,7 +36,7 @@ def test_an_entity_has_one_node_however_many_triples_name_it():
 def network(tiny_model):
     model = LanguageModel(tiny_model())
     torch.manual_seed(0)
-    return new_network(model, with_graph=True).eval()
+    return new_network(model, with_graph=True, with_surprise=True).eval()
 
 
 def test_the_graph_changes_q_and_the_gap_between_actions(network):

@@ -1,14 +1,17 @@
 import math
+from dataclasses import replace
 
 import pytest
 
-from talebench import TalebenchWarning
+from talebench import Prompt, TalebenchWarning
 from talebench.language.sentences import Sentence, Verb
+from talebench.systems.story.cast import Cast
 from talebench.systems.story.clusters import Clusters, Shaping
-from talebench.systems.story.draft import Offer
+from talebench.systems.story.draft import Draft, Offer, Step
 from talebench.systems.story.pruning import prune
 from talebench.systems.story.reward import closeness_rewards, paper_rewards
-from talebench.systems.story.stages.rollouts import step_reward
+from talebench.systems.story.stages.presets import Dqn
+from talebench.systems.story.stages.rollouts import step_reward, transitions
 from talebench.systems.story.statistics import read_statistics, write_statistics
 
 GOAL, RUN, EAT, SAY = "discover-84", "run-51.3.2", "eat-39.1", "say-37.7"
@@ -24,7 +27,7 @@ LADDER = corpus(*[[SAY, EAT, RUN, GOAL]] * 40)
 
 
 def sentence(*classes):
-    return Offer("It is.", (Verb("be", True, frozenset(classes), ()),), "It is.")
+    return Offer("It is.", (Verb("be", True, frozenset(classes), ()),), "It is.", 0)
 
 
 def test_the_papers_reward_matches_a_corpus_worked_by_hand():
@@ -93,6 +96,20 @@ def test_the_goal_is_worth_more_than_any_stalling(discount):
     assert clusters.reward(sentence(RUN)) == 1
     stall, goal = (step_reward(clusters, sentence(name), discount) for name in (RUN, GOAL))
     assert stall / (1 - discount) < stall + discount * goal < goal
+
+
+def test_a_sentence_pays_for_its_surprise_by_the_word():
+    def goal_reward(surprise, cost):
+        goal = replace(sentence(GOAL), surprise=surprise)
+        draft = Draft(Prompt("", "p"), Cast("", ""), [Step([goal], goal)])
+        clusters = Clusters(LADDER, GOAL, Shaping())
+        [transition] = transitions(draft, clusters, Dqn(surprise_cost=cost), with_graph=False)
+        return transition.reward
+
+    # Two words at 2 nats each are a quarter of the utmost, which is 8 a word.
+    assert goal_reward(4, cost=0.2) == pytest.approx(0.95)
+    assert goal_reward(400, cost=0.2) == pytest.approx(0.8)
+    assert goal_reward(400, cost=0) == 1
 
 
 def test_statistics_are_stored_whole(tmp_path):

@@ -1,6 +1,7 @@
 import pytest
 import torch
 from scipy import stats
+from torch.nn.functional import cross_entropy
 
 from talebench.core.models import GPT2, load_causal_model, load_tokenizer
 from talebench.systems.story.decoder import ForwardDecoder
@@ -10,6 +11,14 @@ from talebench.systems.story.request import Request
 from talebench.systems.story.sampler import Sampler
 
 CONTEXTS = ["Ada wakes.", "The crew of a salvage tug tows an empty cruise ship into a harbor."]
+# Each step's token by row. Rows 0 to 2 have one context and 3 to 5 the other. Some begin alike and
+# part, some outlive their twin, and some take the same token after different ones.
+FED = [
+    {0: 1375, 1: 679, 2: 1375, 3: 1375, 4: 383, 5: 383},
+    {0: 4539, 1: 4539, 2: 4539, 3: 4074, 4: 1064, 5: 1064},
+    {0: 257, 4: 257, 5: 262},
+    {4: 1994},
+]
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
@@ -32,9 +41,9 @@ def largest_gap(decoder, plain, contexts):
         found = logits.float().softmax(-1).cpu()
         return (found[: len(expected)] - expected).abs().sum().item() / 2
 
-    gaps = list(map(gap, decoder.start(contexts, 2, 3), contexts))
-    rows = {row: list(contexts[row // 2]) for row in range(4)}
-    for fed in [{0: 679, 1: 1375, 2: 383, 3: 1119}, {0: 4539, 2: 4074, 3: 1064}, {3: 257}]:
+    gaps = list(map(gap, decoder.start(contexts, 3, 4), contexts))
+    rows = {row: list(contexts[row // 3]) for row in range(6)}
+    for fed in FED:
         pair = torch.tensor([list(fed), list(fed.values())], device=decoder.device)
         for (row, token), logits in zip(
             fed.items(), torch.cat([*decoder.step(*pair)]), strict=True
@@ -89,6 +98,17 @@ def test_sampled_tokens_follow_the_plain_models_top_k(gpt2, tokenizer):
     )
 
 
+def test_a_candidates_surprises_are_the_plain_models(gpt2, tokenizer):
+    context = tokenizer.encode(CONTEXTS[1])
+    sampler = Sampler(Gpt2Decoder(gpt2, torch.float32), tokenizer, 5, 1.0, max_tokens=6)
+    [candidates] = sampler.sample([Request(context, [0])], 8)
+    for candidate in candidates:
+        tokens = torch.tensor([*context, *candidate.tokens])
+        with torch.inference_mode():
+            losses = cross_entropy(gpt2(tokens[None, :-1]).logits[0], tokens[1:], reduction="none")
+        assert candidate.surprises == pytest.approx(losses[len(context) - 1 :].tolist(), abs=1e-3)
+
+
 def test_a_candidate_depends_only_on_its_context_seed_and_number(gpt2, tokenizer):
     sampler = Sampler(Gpt2Decoder(gpt2, torch.float32), tokenizer, 1000, 1.0, 12)
     first, second = (Request(tokenizer.encode(text), [7]) for text in CONTEXTS)
@@ -112,9 +132,10 @@ def test_a_candidate_depends_only_on_its_context_seed_and_number(gpt2, tokenizer
 def test_a_candidate_ends_with_its_sentence(tiny_model, tokenizer, monkeypatch, written, text):
     tokens = iter(tokenizer.encode(written))
     sampler = Sampler(LanguageModel(tiny_model()).decoder("fp32"), tokenizer, 1000, 1.0, 20)
-    monkeypatch.setattr(sampler, "_draw", lambda *_: [next(tokens)])
+    monkeypatch.setattr(sampler, "_draw", lambda *_: [(next(tokens), 1.0)])
     [[candidate]] = sampler.sample([Request(tokenizer.encode("It rains."), [0])], 1)
     assert candidate.text == text
+    assert len(candidate.surprises) == len(candidate.tokens)
 
 
 def test_a_context_past_the_models_limit_keeps_its_end(tiny_model, tokenizer):

@@ -2,11 +2,14 @@ import json
 
 import pytest
 
+from talebench import Prompt
 from talebench.harness.workload import Workload
-from talebench.language.sentences import read_sentences
+from talebench.language.sentences import analyse_sentences, read_sentences
 from talebench.language.tags import TAG
 from talebench.systems.prompts import default_prompts
 from talebench.systems.registry import find_system
+from talebench.systems.story.cast import Cast
+from talebench.systems.story.draft import Draft, Offer
 from talebench.systems.story.shipped_outputs import shipped_output
 from talebench.systems.story.stages.presets import Preset
 from talebench.systems.story.weights import SHIPPED
@@ -36,6 +39,15 @@ def test_the_shipped_weights_follow_the_cpu_preset():
     for card in cards:
         stage = stages.get(card.relative_to(SHIPPED).parts[0], preset.dqn)
         assert Part(card.parent).card.recipe["settings"] == stage.model_dump()
+
+
+@pytest.mark.parametrize("name", ["dqn", "kg-dqn"])
+@pytest.mark.parametrize("goal", GOALS)
+def test_of_two_like_sentences_a_shipped_network_takes_the_likelier(name, goal):
+    [read] = analyse_sentences(["She opens the door."])
+    unlikely, likely = (Offer(read.text, read.verbs, read.text, nats) for nats in (24, 8))
+    draft = Draft(Prompt("Ada wakes.", "p"), Cast("Ada wakes.", "Ada wakes."))
+    assert find_system(name).build({}).policy(goal).choose(draft, [unlikely, likely]) == likely
 
 
 def test_the_shipped_weights_write_for_a_new_prompt(cli, save, tmp_path):

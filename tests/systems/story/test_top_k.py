@@ -12,7 +12,9 @@ def test_draws_follow_the_top_k_distribution(k, spread):
     chance = torch.Generator().manual_seed(k)
     logits = torch.randn(600, generator=chance) * spread
     noise = torch.empty(DRAWS, top_k.noise_size(600)).exponential_(generator=chance)
-    counts = top_k.draw(logits.expand(DRAWS, -1), k, noise).bincount(minlength=600)
+    tokens, probabilities = top_k.draw(logits.expand(DRAWS, -1), k, noise)
+    assert torch.allclose(probabilities, logits.softmax(0)[tokens])
+    counts = tokens.bincount(minlength=600)
 
     best = logits.topk(k)
     assert counts[best.indices].sum() == DRAWS

@@ -117,11 +117,24 @@ def test_systems_on_one_model_share_their_candidates(scripted):
 @pytest.mark.parametrize(
     "fragment",
     ["Disappears 15 days later.", "To make ends meet.", "Though she is known as Mia.",
-     "Who then dies in Paris.", "He suffers from a bad memory .", "Alex seeing the door."],
+     "Who then dies in Paris.", "He suffers from a bad memory .", "Alex seeing the door.",
+     "They would enjoy...", "His children wear white..", "He gets up at 6:30 a.",
+     "She imagines the same same family.", "She returns to the and becomes sad.",
+     "He takes the."],
 )  # fmt: skip
 def test_a_fragment_is_passed_over(scripted, fragment):
     offers = [fragment, "There is a door."]
     assert scripted("gpt2", lambda _: offers, max_sentences=1)[0] == "There is a door."
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["She had had enough.", "He gives her her coat.", "He gets up at 6 a.m. every day.",
+     "She writes a to-do list.", "He sees the theatre.", "She takes an in-depth look.",
+     "He chooses plan A.", "They sail to Bora Bora.", "He takes the a.m. train."],
+)  # fmt: skip
+def test_a_sentence_that_only_looks_miswritten_is_kept(scripted, sentence):
+    assert scripted("gpt2", lambda _: [sentence], max_sentences=1)[0] == sentence
 
 
 def test_a_sexual_word_makes_a_candidate_invalid_unless_it_is_allowed(scripted):
