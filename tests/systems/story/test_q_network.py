@@ -7,7 +7,11 @@ from talebench.systems.story.language_model import LanguageModel
 from talebench.systems.story.q_network import Action, State
 from talebench.systems.story.q_policy import new_network
 
-ACTIONS = [Action("She runs.", "run", (0.1, 0.5, 0)), Action("He eats.", "eat", (0.2, 0.5, 0))]
+# Unlike enough to wake different hidden units, without which a state adds the same to both.
+ACTIONS = [
+    Action("She runs.", "run", (0.1, 0.5, 0), surprise=0.4),
+    Action("He eats.", "eat", (0.2, 0.5, 0), surprise=0.6),
+]
 
 
 @pytest.mark.parametrize(
