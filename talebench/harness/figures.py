@@ -32,9 +32,8 @@ class Style:
         return f"{shown:{sign}z{form}}".replace("-", "−")
 
     def value(self, result: Score | Difference) -> str:
-        return self.number(
-            result.value, "+" if isinstance(result, Difference) and result.value else ""
-        )
+        signed = isinstance(result, Difference) and self.number(result.value) != self.number(0)
+        return self.number(result.value, "+" if signed else "")
 
     def interval(self, result: Score | Difference) -> str:
         if result.low is None:
