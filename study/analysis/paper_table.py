@@ -6,18 +6,17 @@ The layout is that of Table 3 in Alabdulkarim, Li, Martin and Riedl (2021), arXi
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
+from talebench.core.latex_pages import joined_floats, pages
 from talebench.core.markup import Table, csv_text, latex_table, latex_text, markdown_table
 from talebench.study.analysis import wording as say
 from talebench.study.analysis.results import Analysis
 from talebench.study.analysis.tables import question_breaks, star_source
 
-# What fits on a page, since a LaTeX float cannot break.
+# What fits across a page.
 _CHARACTERS_A_LINE = 106
-_ROWS_A_FLOAT = 36
-_MOST_WAITING_FLOATS = 12
 _STARRED = re.compile(r"(?<= & )([0-9.]+)(\*+)(?= [&\\])")
 
 
@@ -63,20 +62,11 @@ def paper_latex(analysis: Analysis) -> str:
     for criteria in _side_by_side(grid):
         lines = [line for line in grid.lines if any(name in line[1] for name in criteria)]
         table = _table(analysis, _Grid(grid.headings, criteria, lines), [""] * len(criteria))
-        floats += [_typeset(page, criteria) for page in _pages(table)]
-    return _joined(floats)
+        floats += [_typeset(page, criteria) for page in pages(table)]
+    return joined_floats(floats)
 
 
 FORMATS = {"markdown": paper_markdown, "csv": paper_csv, "latex": paper_latex}
-
-
-def paged_latex(table: Table) -> str:
-    return _joined([latex_table(page) for page in _pages(table)])
-
-
-def _joined(floats: Sequence[str]) -> str:
-    """LaTeX holds only so many floats at once, and \\clearpage makes it set them."""
-    return ("\\clearpage\n" if len(floats) > _MOST_WAITING_FLOATS else "\n").join(floats)
 
 
 def _side_by_side(grid: _Grid) -> list[list[str]]:
@@ -92,17 +82,6 @@ def _side_by_side(grid: _Grid) -> list[list[str]]:
         runs[-1].append(name)
         room -= width
     return runs
-
-
-def _pages(table: Table) -> list[Table]:
-    return [
-        replace(
-            table,
-            rows=table.rows[start : start + _ROWS_A_FLOAT],
-            breaks=[index - start for index in table.breaks],
-        )
-        for start in range(0, len(table.rows), _ROWS_A_FLOAT)
-    ]
 
 
 def _typeset(table: Table, criteria: Sequence[str]) -> str:

@@ -9,12 +9,13 @@ import pandas as pd
 
 from talebench.core.errors import InputError
 from talebench.core.files import write_json, write_text
+from talebench.core.latex_pages import paged_latex
 from talebench.core.markup import csv_text, markdown_table
 from talebench.core.pages import IntervalPlot, Mark, interval_plot, render_page
 from talebench.study.analysis import tables
 from talebench.study.analysis import wording as say
 from talebench.study.analysis.methods import methods_paragraph
-from talebench.study.analysis.paper_table import paged_latex, paper_csv, paper_latex, paper_markdown
+from talebench.study.analysis.paper_table import paper_csv, paper_latex, paper_markdown
 from talebench.study.analysis.results import TABLES, Analysis
 
 FORMAT_VERSION = 1

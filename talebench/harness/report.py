@@ -11,11 +11,13 @@ from talebench.harness.figures import Style, p_text
 from talebench.harness.scoring import MetricChoice
 from talebench.harness.side_by_side import ShownStory, side_by_side
 from talebench.harness.summary import Condition, Difference, Score
-from talebench.harness.tables import Findings, differences_table, scores_table
+from talebench.harness.tables import Findings, differences_table, metrics_by_table, scores_table
 from talebench.language.verbnet import verb_classes
 from talebench.metrics.scheme_match import SchemeMatch
 
 _INK, _GREY = 6, 7
+# What one table of scores has room for.
+_METRICS_ACROSS = 5
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ def render_report(
         for o in outputs
         if o.failed
     ]
+    tables = metrics_by_table(found) if len(found.styles) > _METRICS_ACROSS else [[*found.styles]]
     return render_page(
         "talebench.harness",
         "report.html",
@@ -48,7 +51,7 @@ def render_report(
         prompts=len({output.prompt_id for output in outputs}),
         claims=[_claim(d, found.styles[d.metric]) for d in found.differences if d.significant],
         tests=sum(d.p is not None for d in found.differences),
-        scores=scores_table(found),
+        scores=[scores_table(found, metrics) for metrics in tables],
         differences=differences_table(found),
         sections=[_section(found, outputs, condition, colours, choice) for condition in conditions],
         failures=Table(["Model", "Goal", "Prompt", "Cause"], failures, labels=4),

@@ -6,7 +6,8 @@ from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 from talebench.core.files import write_text
-from talebench.core.markup import Table, csv_text, latex_table, markdown_table
+from talebench.core.latex_pages import paged_latex
+from talebench.core.markup import Table, csv_text, markdown_table
 from talebench.harness import summary
 from talebench.harness.figures import Style, p_text, styles
 from talebench.harness.results import Results
@@ -74,18 +75,22 @@ def differences_table(found: Findings, *, compact: bool = False) -> Table:
     return _by_condition(Table(header, rows, 2, caption, [note]), conditions)
 
 
-def write_tables(found: Findings, folder: Path) -> list[Path]:
+def metrics_by_table(found: Findings) -> list[list[str]]:
     """As in the paper, perplexities stand in a table of their own."""
     fluency = [name for name, style in found.styles.items() if style.metric.kind == "perplexity"]
     others = [name for name in found.styles if name not in fluency]
+    return [metrics for metrics in (others, fluency) if metrics]
+
+
+def write_tables(found: Findings, folder: Path) -> list[Path]:
     texts = {}
-    for number, metrics in enumerate(filter(None, (others, fluency)), 1):
+    for number, metrics in enumerate(metrics_by_table(found), 1):
         texts[f"table{number}.md"] = markdown_table(scores_table(found, metrics))
-        texts[f"table{number}.tex"] = latex_table(scores_table(found, metrics, stacked=True))
+        texts[f"table{number}.tex"] = paged_latex(scores_table(found, metrics, stacked=True))
         texts[f"table{number}.csv"] = _scores_csv(found, metrics)
     if found.differences:
         texts["differences.md"] = markdown_table(differences_table(found))
-        texts["differences.tex"] = latex_table(differences_table(found, compact=True))
+        texts["differences.tex"] = paged_latex(differences_table(found, compact=True))
         header = [field.name for field in fields(Difference)]
         texts["differences.csv"] = csv_text(header, map(_rounded, map(astuple, found.differences)))
 
