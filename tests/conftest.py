@@ -1,5 +1,7 @@
 import json
 import os
+import shutil
+import subprocess
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -104,3 +106,22 @@ def real_data():
         return Path(folder, name).resolve()
 
     return find
+
+
+@pytest.fixture
+def typeset(save, tmp_path):
+    """Compiles an article with booktabs in the test's folder, and gives LaTeX's log."""
+    if not shutil.which("pdflatex"):
+        pytest.skip("needs pdflatex")
+
+    def run(body, preamble=""):
+        head = r"\documentclass{article}\usepackage{booktabs}" + preamble
+        save("paper.tex", head + r"\begin{document}" + body + r"\end{document}")
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+        done = subprocess.run(
+            command, cwd=tmp_path, capture_output=True, text=True, errors="replace"
+        )
+        assert done.returncode == 0, done.stdout
+        return done.stdout
+
+    return run

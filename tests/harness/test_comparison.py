@@ -3,7 +3,6 @@ import json
 import math
 import os
 import re
-import shutil
 import subprocess
 import sys
 
@@ -38,20 +37,13 @@ def test_differences_are_paired_by_prompt_and_corrected(compare, save):
     assert found["length"]["value"] == pytest.approx(-0.8)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_long_latex_tables_keep_every_row_on_a_page(compare, save, tmp_path):
+def test_long_latex_tables_keep_every_row_on_a_page(compare, save, typeset, tmp_path):
     files = [save(f"s{n}.jsonl", outputs([HIT, MISS, HIT])) for n in range(8)]
     assert compare(*files, *QUICK).code == 0
     floats = (tmp_path / "out/differences.tex").read_text().split(r"\begin{table*}")[1:]
     assert [part.count(r"\ensuremath{-} s") for part in floats] == [36, 20]
     assert "\\midrule\ndiscover-84 & Story length & s1 " in floats[1]
-    (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs}"
-        r"\begin{document}\input{out/table1}\input{out/differences}\end{document}"
-    )
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
-    log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
-    assert "Float too large" not in log
+    assert "Float too large" not in typeset(r"\input{out/table1}\input{out/differences}")
 
 
 def test_a_difference_uses_only_shared_prompts(compare, save):

@@ -1,7 +1,5 @@
 import csv
 import json
-import shutil
-import subprocess
 
 import pandas as pd
 import pytest
@@ -66,21 +64,14 @@ def test_names_stay_text_in_pages_and_spreadsheets(tmp_path):
         assert not [cell for cell in cells if cell.startswith(("=", "@"))]
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_compiles_and_fits_the_page_with_odd_names(tmp_path):
+def test_the_latex_compiles_and_fits_the_page_with_odd_names(typeset, tmp_path):
     frame = study({ODD: 2, "[é]^~#{\\": 0, "詩": 0}, prompts=6)
     criteria = [f"criterion_{number} & more" for number in range(7)]
     write_results(
         quick(pd.concat(frame.assign(criterion=c, goal="$g") for c in criteria)), tmp_path
     )
-    (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs}\setlength{\textwidth}{16cm}"
-        r"\begin{document}\input{table}\input{ranking}\end{document}"
-    )
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert run.returncode == 0, run.stdout
-    assert "Overfull" not in run.stdout
+    log = typeset(r"\input{table}\input{ranking}", preamble=r"\setlength{\textwidth}{16cm}")
+    assert "Overfull" not in log
 
 
 def test_the_latex_heads_each_criterion_and_hangs_the_stars():
